@@ -97,6 +97,12 @@ def test_correlated_noise_saved_as_jpeg_is_reduced():
     assert gain > 2 and report.applied == "denoise"
 
 
+def test_a_small_photo_is_denoised_from_several_views():
+    clean = photo_tensor("girl", 384)[..., :250]
+    noisy = white_noise(clean, 25 / 255, seeded())
+    assert treated(noisy, clean)[0] > treated(noisy, clean, "denoise")[0] + 0.05
+
+
 def test_fine_texture_survives_slight_noise():
     clean = photo_tensor("path", 384)
     assert treated(white_noise(clean, 3 / 255, seeded()), clean, "denoise")[0] > -0.5

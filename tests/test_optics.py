@@ -19,6 +19,8 @@ from restore.optics.camera_motion import fit_motion
 from restore.optics.colour import from_ycc, to_ycc
 from restore.optics.deconvolution import Deconvolver, convolve
 from restore.optics.noise import noise_level
+from restore.optics.spectrum import Spectrum
+from restore.optics.views import turned
 from tests.pictures import photo_tensor, psnr, seeded
 
 
@@ -77,6 +79,47 @@ def test_a_roll_is_recovered_despite_one_wrong_kernel():
     assert kernels.likeness(motion.kernels(elsewhere), seen_at(elsewhere)).min() > 0.9
     assert kernels.likeness(found[4:5], seen_at(elsewhere)).max() < 0.8
     assert motion.roll == pytest.approx(float(turning.real.std()), rel=0.25)
+
+
+def gravel(kernel):
+    """Blurred texture with no edge at all."""
+    rough = sum(
+        blur(
+            torch.randn(1, 1, 320, 320, generator=seeded(index)), gaussian_kernels(torch.tensor([radius]), 25)
+        )
+        * radius
+        for index, radius in enumerate([0.4, 1.0, 3.0])
+    )
+    return convolve(0.5 + 0.2 * rough, kernel)[0] + 0.003 * torch.randn(288, 288, generator=seeded(9))
+
+
+def smear(length):
+    return line_kernels(torch.tensor([float(length)]), torch.tensor([0.4]), 33)
+
+
+def test_the_spectrum_tells_the_true_kernel_from_others():
+    spectrum = Spectrum(gravel(smear(15)), smear(15))
+    true, *wrong = (spectrum.fit(smear(length)).misfit for length in (15, 1, 13, 17))
+    assert 1.5 * true < min(wrong)
+
+
+def test_the_spectrum_corrects_a_kernel_that_is_too_long():
+    spectrum, start = Spectrum(gravel(smear(15)), smear(17)), smear(17)
+    corrected = spectrum.corrected(start, spectrum.fit(start))
+    assert (corrected - smear(15)).norm() < 0.7 * (start - smear(15)).norm()
+
+
+@pytest.mark.parametrize("level", [0.0, 0.5])
+def test_a_blank_picture_leaves_a_kernel_finite(level):
+    spectrum = Spectrum(torch.full((1, 32, 32), level), smear(15))
+    fit = spectrum.fit(smear(15))
+    assert fit.misfit.isfinite() and spectrum.corrected(smear(15), fit).isfinite().all()
+
+
+def test_views_differ_and_undo_themselves():
+    image = torch.arange(6.0).view(1, 1, 2, 3)
+    assert len({tuple(turned(image, view).flatten().tolist()) for view in range(4)}) == 4
+    assert all(torch.equal(turned(turned(image, view), view), image) for view in range(8))
 
 
 def test_noise_level_sees_through_the_picture():

@@ -61,12 +61,16 @@ def test_each_default_recipe_gives_a_checkpoint(recipe, tmp_path, monkeypatch):
     assert load_checkpoint(tmp_path)[1].training[0].recipe == recipe
 
 
-def test_a_judge_of_the_first_release_still_trains_and_restores(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("arguments", "outputs"), [({"width": 8}, 5), ({"width": 8, "treatments": 5}, 6)])
+def test_judges_of_earlier_releases_still_train_and_restore(tmp_path, monkeypatch, arguments, outputs):
     monkeypatch.setattr("restore.training.loop._VALIDATION_CROPS", 1)
-    settings = Settings("auto", {"width": 8}, str(PHOTOS), 64, 2, 1, 1)
+    settings = Settings("auto", arguments, str(PHOTOS), 64, 2, 1, 1)
     Trainer(all_recipes()["auto"], State(settings), tmp_path, CPU).run()
     weights = load_state(tmp_path).weights
-    assert (weights["memory"].shape, weights["network.layers.4.weight"].shape) == ((2**16, 45), (5, 8))
+    shapes = [
+        weights[name].shape for name in ("memory", "network.layers.0.weight", "network.layers.4.weight")
+    ]
+    assert shapes == [(2**16, 40 + outputs), (8, 40), (outputs, 8)]
     assert restore(picture(64, 64), str(tmp_path)).shape == (64, 64, 3)
 
 

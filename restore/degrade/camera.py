@@ -69,8 +69,8 @@ def add_contrast(images: Tensor, amount: Value) -> Tensor:
     return images - amount * torch.sin(2 * torch.pi * images) / (2 * torch.pi)
 
 
-def sharpen(images: Tensor, amount: Value) -> Tensor:
-    return images + amount * (images - F.avg_pool2d(images, 3, 1, 1, count_include_pad=False))
+def sharpen(images: Tensor, amount: Value, reach: int = 1) -> Tensor:
+    return images + amount * (images - F.avg_pool2d(images, 2 * reach + 1, 1, reach, count_include_pad=False))
 
 
 def quantise(images: Tensor) -> Tensor:

@@ -45,11 +45,13 @@ def compress(images: Tensor, rng: Generator, share: float = 0.8, worst: float = 
 def _record(light: Tensor, gamma: Tensor, clean: Tensor, rng: Generator) -> Tensor:
     """The camera's work after the blur. Its tone curve is no damage, so `clean` takes it too, in place."""
     count = len(light)
-    noise = torch.where(chance(count, 0.25, rng), _levels(count, 3, 20, rng), _levels(count, 0.4, 5, rng))
+    noise = torch.where(chance(count, 0.4, rng), _levels(count, 2, 16, rng), _levels(count, 0.4, 5, rng))
     contrast = uniform(count, -0.4, 0.6, rng).clamp(min=0)
     picture = add_contrast(develop(light, noise, rng, gamma), contrast)
     clean.copy_(add_contrast(clean, contrast))
-    return compress(sharpen(picture, uniform(count, -1, 1, rng).clamp(min=0)), rng)
+    picture = sharpen(picture, uniform(count, -1, 1, rng).clamp(min=0))
+    picture = sharpen(picture, uniform(count, -1.5, 0.5, rng).clamp(min=0), reach=3)
+    return compress(picture, rng, share=0.85, worst=50)
 
 
 def noisy(clean: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
@@ -116,7 +118,10 @@ def shaken(scenes: Tensor, rng: Generator) -> tuple[Tensor, Tensor, Tensor]:
         light[lit - split :] += lights
         clean[lit:] = (clean[lit:].square() + lights).clamp(max=1).sqrt()
     here, there = (convolve(light, kernels[split:, index, None]) for index in range(2))
-    mix = (0.5 + 0.45 * smooth_field(count, 1, 2, here.shape[-2:], rng)).clamp(0, 1) * chance(count, 0.5, rng)
+    # The blur changes gradually with a roll, and abruptly at the outline of something that drifts.
+    gradual = (0.5 + 0.45 * smooth_field(count, 1, 2, here.shape[-2:], rng)).clamp(0, 1)
+    mix = torch.where(chance(count, 0.7, rng), gradual, blobs(count, here.shape[-2:], rng))
+    mix = mix * chance(count, 0.6, rng)
     light = torch.lerp(here, there, mix)
     # Something that moved by itself, or stood at another distance, teaches where to distrust the kernel.
     if odd := total // 10:

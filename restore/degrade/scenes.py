@@ -5,7 +5,7 @@ from torch import Generator, Tensor
 from torch.nn import functional as F
 
 from restore.degrade.blur import blur
-from restore.degrade.draws import blobs, chance, log_uniform, normal, uniform
+from restore.degrade.draws import blobs, chance, log_uniform, normal, smooth_field, uniform
 from restore.degrade.kernels import disc_kernels
 from restore.optics.colour import luma
 
@@ -21,6 +21,13 @@ def recolour(images: Tensor, rng: Generator) -> Tensor:
     return (torch.lerp(grey, images, saturation) * (cast * gain * (1 - haze)) + haze).clamp(0, 1)
 
 
+def halve_colour(images: Tensor) -> Tensor:
+    """Colour at half the resolution of brightness, as sensors and most JPEGs hold it. Reduced photos have more."""
+    grey = luma(images)
+    colour = F.interpolate(F.avg_pool2d(images - grey, 2), images.shape[-2:], mode="bilinear")
+    return (grey + colour).clamp(0, 1)
+
+
 def magnify(images: Tensor, most: float, rng: Generator) -> Tensor:
     """As soft as a many-megapixel photo looks at 100%."""
     scale = log_uniform(len(images), 1 / most, 0.9, rng)[:, 0]
@@ -30,11 +37,20 @@ def magnify(images: Tensor, most: float, rng: Generator) -> Tensor:
     return F.grid_sample(images, grid, mode="bicubic", padding_mode="border", align_corners=False).clamp(0, 1)
 
 
-def soften_background(images: Tensor, rng: Generator) -> Tensor:
-    """A sharp subject before a background that is out of focus on purpose."""
-    count = len(images)
-    background = blur(images.flip(-1).square(), disc_kernels(uniform(count, 2, 14, rng), 33))
-    return torch.lerp(background.clamp(min=0).sqrt(), images, blobs(count, images.shape[-2:], rng))
+def shallow_focus(images: Tensor, rng: Generator) -> Tensor:
+    """Out of focus on purpose: a sharp subject before a soft background, or a scene that recedes from the focus."""
+    count, size = len(images), images.shape[-2:]
+    radii = uniform(count, 2, 14, rng)
+    near, middle, far = (
+        blur(images.square(), disc_kernels(radii * share, 33)).clamp(min=0).sqrt() for share in (0.2, 0.5, 1)
+    )
+    distance = smooth_field(count, 1, 2, size, rng)
+    distance = distance - distance.mean((2, 3), keepdim=True)
+    distance = 3 * distance.abs() / distance.abs().amax((2, 3), keepdim=True)
+    receding = images
+    for index, layer in enumerate((near, middle, far)):
+        receding = receding.lerp(layer, (distance - index).clamp(0, 1))
+    return torch.where(chance(count, 0.5, rng), receding, far.flip(-1).lerp(images, blobs(count, size, rng)))
 
 
 def lamps(shape: torch.Size, rng: Generator) -> Tensor:

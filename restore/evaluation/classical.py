@@ -33,7 +33,7 @@ def _wavelet(pixels: np.ndarray) -> np.ndarray:
 
 
 def _deconvolution(pixels: np.ndarray) -> np.ndarray:
-    from restore.inference.blur import plain_deconvolution
+    from restore.inference.deblurring import plain_deconvolution
 
     return plain_deconvolution(pixels)
 

@@ -1,18 +1,20 @@
 """Decides, once per photo, what will be done to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
 from restore.errors import RestoreError
-from restore.inference.blur import Blur, deblurring, find_blur
+from restore.inference.blur import Blur
+from restore.inference.deblurring import deblurring
 from restore.inference.device import best_device
+from restore.inference.estimation import find_blur
 from restore.inference.loading import Model, load_model
 from restore.inference.pyramid import Pyramid
 from restore.inference.roll import with_roll
 from restore.inference.tiling import Operation
-from restore.inference.treatments import operation_of
+from restore.inference.treatments import from_several_views, operation_of
 from restore.inference.trial import examine
 from restore.models.judge import Judge, Treatment
 from restore.models.shake import ShakeNet
@@ -78,10 +80,13 @@ def _choose(judge: Judge, pyramid: Pyramid, blur: Blur) -> Plan:
         gains = {("denoise",): gains["denoise",]}
     if blur.level and not _best(gains):  # noise shows, and is treated, at full size
         sharp = identity(1, 17, best_device())
-        gains = {("denoise",): _verdict(judge, pyramid, Blur(sharp, sharp, 0, blur.noise))[0][("denoise",)]}
+        full_size = replace(blur, kernel=sharp, draft=sharp, level=0, roll=None)
+        gains = {("denoise",): _verdict(judge, pyramid, full_size)[0]["denoise",]}
     if steps := _best(gains):
-        kernel = _picture(blur) if "shake" in steps else None
-        return Plan(_summary(steps, blur), operation_of(steps, blur), "+".join(steps), kernel)
+        operation, kernel = operation_of(steps, blur), _picture(blur) if "shake" in steps else None
+        if steps == ("denoise",):
+            operation = from_several_views(operation, pyramid.size(0))
+        return Plan(_summary(steps, blur), operation, "+".join(steps), kernel)
     if damage > _BADLY_DAMAGED and not is_crisp:
         return Plan("Left alone: the photo looks blurred, but no model here is likely to improve it.")
     return Plan(_LOOKS_FINE)

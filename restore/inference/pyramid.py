@@ -67,6 +67,14 @@ class Pyramid:
                 corners.append(_corner(top, left, size, shape))
         return torch.cat([self.crop(level, *corner, *shape) for corner in corners]), corners
 
+    def scattered_patches(self, level: int, most: int = 12) -> Tensor:
+        """Small squares on an even grid of up to `most` rows and columns."""
+        tops, lefts = (
+            np.linspace(0, side // _CELL - 1, min(side // _CELL, most), dtype=int) * _CELL
+            for side in self.size(level)
+        )
+        return torch.cat([self.crop(level, *corner, _CELL, _CELL) for corner in product(tops, lefts)])
+
     def spread_corners(self, level: int, side: int, rows: int, columns: int) -> list[Corner]:
         """Where the crop richest in edges lies in each part of a grid, row by row."""
         scores = _scores(self._detail(level), (side, side))

@@ -6,7 +6,8 @@ from math import ceil
 import torch
 from torch import Tensor
 
-from restore.inference.blur import Blur, Roll, estimate, from_centre
+from restore.inference.blur import Blur, Roll, from_centre
+from restore.inference.estimation import estimate
 from restore.inference.pyramid import Corner, Pyramid
 from restore.models.shake import ShakeNet
 from restore.optics import kernels
@@ -48,7 +49,7 @@ def with_roll(network: ShakeNet, pyramid: Pyramid, blur: Blur) -> Blur:
 
     coarse = estimate(network, grey(corners, 1), start.expand(len(corners), -1, -1, -1), 3)
     crops = grey(corners, 0)
-    drafts = estimate(network, crops, kernels.enlarge(coarse), 2)
+    drafts = estimate(network, crops, kernels.enlarge(coarse), 2, first_view=3)
     found = kernels.centred(refine(crops, drafts))
     places = from_centre([(top + _SIDE / 2, left + _SIDE / 2) for top, left in corners], size)
     motion = fit_motion(found, places)

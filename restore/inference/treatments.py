@@ -3,16 +3,20 @@
 from dataclasses import replace
 from typing import cast
 
+import torch
 from torch import Tensor
 
-from restore.inference.blur import Blur, deblurring
+from restore.inference.blur import Blur
+from restore.inference.deblurring import deblurring
 from restore.inference.loading import load_model
 from restore.inference.tiling import Operation, Place
 from restore.models.judge import Treatment
 from restore.models.shake import ShakeNet
+from restore.optics.views import turned
 
 _LONGEST_MOTION = 40  # px; motion has learnt from nothing longer, so it then works at half the size
 _NOISE_LEFT = 0.004  # after denoise
+_SPARE_PIXELS = 800_000  # what a photo under 720p may spend on further views
 
 
 def operation_of(steps: Treatment, blur: Blur) -> Operation:
@@ -33,3 +37,15 @@ def operation_of(steps: Treatment, blur: Blur) -> Operation:
         return last.apply(first.apply(tile, place), place)
 
     return replace(last, apply=apply, halo=max(first.halo, last.halo))
+
+
+def from_several_views(operation: Operation, size: tuple[int, int]) -> Operation:
+    """The mean over up to four views. It is only a little better than one, so only a small photo gets it."""
+    views = range(min(max(_SPARE_PIXELS // (size[0] * size[1]), 1), 4))
+
+    def apply(tile: Tensor, place: Place) -> Tensor:
+        return torch.stack([turned(operation.apply(turned(tile, view), place), view) for view in views]).mean(
+            0
+        )
+
+    return replace(operation, apply=apply) if len(views) > 1 else operation

@@ -7,7 +7,7 @@ from restore.inference.blur import Blur
 from restore.inference.device import best_device, mixed_precision
 from restore.inference.loading import load_model
 from restore.inference.pyramid import Pyramid
-from restore.models.judge import findings
+from restore.models.findings import of_frame, of_trials
 
 _SIDE = 192
 
@@ -21,4 +21,5 @@ def examine(pyramid: Pyramid, blur: Blur, count: int = 3) -> Tensor:
     with mixed_precision(best_device()):
         trials = {name: load_model(name).network(crops) for name in ("motion", "denoise")}
         trials["shake"] = load_model("shake").network(crops, kernels, blur.noise)
-    return findings(crops, trials, kernels, drafts)
+    frame = of_frame(pyramid.scattered_patches(blur.level), blur.misfits)
+    return torch.cat([of_trials(crops, trials, kernels, drafts), frame.expand(len(crops), -1)], 1)

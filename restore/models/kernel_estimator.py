@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from restore.models.unet import UNet
 from restore.optics.deconvolution import Deconvolver
 from restore.optics.kernels import from_transfer
+from restore.optics.views import turned
 
 COARSEST_WINDOW = 17
 
@@ -29,8 +30,14 @@ class KernelEstimator(nn.Module):
         self.edges = UNet(4, 6, widths, depths)
         self.cleaner = UNet(4, 1, (24, 32, 48), (1, 2, 2), fold=1)
 
-    def forward(self, grey: Tensor, kernels: Tensor) -> Tensor:
-        """Better kernels (N, 1, K, K), each from the M grey crops (N, M, H, W) that share it."""
+    def forward(self, grey: Tensor, kernels: Tensor, view: int = 0) -> Tensor:
+        """Better kernels (N, 1, K, K), each from the M grey crops (N, M, H, W) that share it.
+
+        Give each round another `view`: the networks then do not make the same mistake again and again.
+        """
+        return turned(self._round(turned(grey, view), turned(kernels, view)), view)
+
+    def _round(self, grey: Tensor, kernels: Tensor) -> Tensor:
         deconvolver = Deconvolver(kernels, grey.shape)
         sharp, blurred = (
             torch.fft.rfft2(edges, deconvolver.size).unflatten(0, grey.shape[:2]).flatten(1, 2)

@@ -45,14 +45,14 @@ class ShakeNet(Restorer):
         self.unet = UNet(8, 4, widths, depths)
         self.multiple = self.unet.multiple
 
-    def estimates(self, crops: Tensor, rounds: Sequence[int] = (3, 2, 2)) -> Iterator[Tensor]:
+    def estimates(self, crops: Tensor, rounds: Sequence[int] = (5, 3, 2)) -> Iterator[Tensor]:
         """The kernels of a batch of crops after each round, with `rounds` per level of the pyramid."""
         kernels = identity(len(crops), COARSEST_WINDOW, crops.device)
         for level, count in enumerate(rounds):
             grey = F.avg_pool2d(luma(crops), 2 ** (len(rounds) - 1 - level))
             kernels = enlarge(kernels) if level else kernels
-            for _ in range(count):
-                kernels = self.estimator(grey, kernels)
+            for index in range(count):
+                kernels = self.estimator(grey, kernels, sum(rounds[:level]) + index)
                 yield kernels
                 kernels = kernels.detach()
 

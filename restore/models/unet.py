@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from restore.models.base import Restorer
 
-TILE = 704  # the maps of a larger tile outgrow what malloc reuses, and fresh pages cost time
+TILE = 576  # the maps of a larger tile outgrow what malloc reuses, and fresh pages cost time
 
 
 class Block(nn.Module):

@@ -31,6 +31,12 @@ def extend(images: Tensor, size: Sequence[int]) -> Tensor:
     return images
 
 
+def roughness(size: Sequence[int], device: torch.device) -> Tensor:
+    """The power that taking gradients gives each frequency of a half spectrum."""
+    down, right = torch.fft.fftfreq(size[0], device=device), torch.fft.rfftfreq(size[1], device=device)
+    return (2 * torch.sin(torch.pi * down[:, None])).square() + (2 * torch.sin(torch.pi * right)).square()
+
+
 class Deconvolver:
     """Wiener filters, with a penalty on gradients, for given kernels and one size of image."""
 
@@ -40,11 +46,7 @@ class Deconvolver:
         self.size = [fast_size(side + max(window - 1, 16)) for side in shape[-2:]]
         self.transfer = transfer(kernels, self.size)
         self.power = self.transfer.real.square() + self.transfer.imag.square()
-        down = torch.fft.fftfreq(self.size[0], device=kernels.device)[:, None]
-        right = torch.fft.rfftfreq(self.size[1], device=kernels.device)
-        self.roughness = (2 * torch.sin(torch.pi * down)).square() + (
-            2 * torch.sin(torch.pi * right)
-        ).square()
+        self.roughness = roughness(self.size, kernels.device)
 
     def spectrum(self, images: Tensor, refills: int = 1) -> Tensor:
         """Each refill makes the padding more like something this blur could give, which calms the borders."""

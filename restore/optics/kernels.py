@@ -61,6 +61,14 @@ def centred(kernels: Tensor) -> Tensor:
     return shift(kernels, -centroid(kernels))
 
 
+def symmetrised(kernels: Tensor) -> Tensor:
+    """Centred, and averaged over the mirror images of a square."""
+    kernels = centred(kernels)
+    kernels = kernels + kernels.flip(-1)
+    kernels = kernels + kernels.flip(-2)
+    return normalise((kernels + kernels.mT).clamp(min=0))
+
+
 def midway(kernel: Tensor) -> Tensor:
     """(1, 2): where one path is when half the exposure is over, supposing that it never turns back."""
     mass, side = core(kernel).flatten(), offsets(kernel.shape[-1], kernel.device)

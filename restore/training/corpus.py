@@ -10,8 +10,8 @@ from torch import Generator, Tensor
 from restore.data.folders import find_pairs, find_photos
 from restore.data.gopro import gopro_pairs
 from restore.data.samples import Sample
-from restore.degrade.draws import log_uniform
-from restore.degrade.scenes import magnify, recolour, soften_background
+from restore.degrade.draws import chance, log_uniform
+from restore.degrade.scenes import halve_colour, magnify, recolour, shallow_focus
 from restore.training.crops import CropPool, hold_out
 from restore.training.graphics import drawn_pages
 from restore.training.recipe import Batch, DataRequest, TrainingData
@@ -57,9 +57,19 @@ class Scenes:
         self.pairs = CropPool(pairs, device) if pairs else None
 
     def draw(
-        self, count: int, side: int, rng: Generator, soft: float, magnification: float, spare: float = 0
+        self,
+        count: int,
+        side: int,
+        rng: Generator,
+        soft: float,
+        magnification: float,
+        spare: float = 0,
+        shallow: int = 12,
     ) -> Tensor:
-        """A share `soft` is magnified. `spare` more are cut and the blankest dropped, as those show no blur."""
+        """A share `soft` is magnified, and one in `shallow` has a shallow focus.
+
+        `spare` more are cut and the blankest dropped, as those show no blur.
+        """
         scenes = self.stills.crops(count + int(count * spare), side, rng)
         if len(scenes) > count:
             detail = (
@@ -68,8 +78,9 @@ class Scenes:
             scenes = scenes[detail.topk(count).indices.sort().values]
         if magnified := int(count * soft):
             scenes[:magnified] = magnify(scenes[:magnified], magnification, rng)
-        if portraits := count // 12:
-            scenes[-portraits:] = soften_background(scenes[-portraits:], rng)
+        if count >= shallow:
+            scenes[1::shallow] = shallow_focus(scenes[1::shallow], rng)
+        scenes = torch.where(chance(count, 0.6, rng), halve_colour(scenes), scenes)
         return recolour(scenes, rng)[torch.randperm(count, generator=rng, device=rng.device)]
 
 

@@ -6,7 +6,6 @@ from torch import Generator, Tensor
 from restore.degrade.camera import quantise, white_noise
 from restore.degrade.draws import uniform
 from restore.degrade.mixtures import MOTION_MARGIN, SHAKE_WINDOW, compress, grainy, moving, noisy, shaken
-from restore.degrade.scenes import soften_background
 from restore.training.corpus import Scenes
 from restore.training.recipe import Batch
 
@@ -39,11 +38,6 @@ def noise(scenes: Scenes, count: int, crop: int, rng: Generator) -> Batch:
     return _keep(count, rng, degraded=degraded, clean=clean)
 
 
-def _with_portraits(scenes: Tensor, rng: Generator) -> Tensor:
-    portraits, others = scenes.tensor_split([max(len(scenes) // 6, 1)])
-    return torch.cat([soften_background(portraits, rng), others])
-
-
 def anything(scenes: Scenes, count: int, crop: int, rng: Generator) -> Batch:
     """Every kind of damage, and none. Only the first part, which is shaken, has kernels."""
     eighth = max(count // 8, 1)
@@ -55,9 +49,9 @@ def anything(scenes: Scenes, count: int, crop: int, rng: Generator) -> Batch:
     drowned = parts[0]["degraded"][:1]  # blur under heavy noise is rare among the shaken
     drowned.copy_(quantise(white_noise(drowned, uniform(1, 12 / 255, 45 / 255, rng), rng)))
     # Slight grain is the commonest damage, and the hardest to tell from a good photo's texture.
-    smooth = _with_portraits(scenes.draw(eighth, crop, rng, 0.75, 3.5), rng)
+    smooth = scenes.draw(eighth, crop, rng, 0.75, 3.5, shallow=4)
     parts.append({"degraded": grainy(smooth, rng), "clean": smooth})
-    good = _with_portraits(scenes.draw(max(count - 6 * eighth, 1), crop, rng, 0.35, 3.5), rng)
+    good = scenes.draw(max(count - 6 * eighth, 1), crop, rng, 0.35, 3.5, shallow=4)
     good = compress(good, rng, share=0.5, worst=75)
     parts.append({"degraded": good, "clean": good})
     return {key: torch.cat([part[key] for part in parts]) for key in ("degraded", "clean")} | {

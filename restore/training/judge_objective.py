@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from restore.inference.blur import Blur, find_blur
+from restore.inference.blur import Blur
+from restore.inference.estimation import find_blur
 from restore.inference.loading import load_model
 from restore.inference.pixels import to_tensor
 from restore.inference.pyramid import Pyramid
@@ -18,7 +19,8 @@ from restore.inference.tiling import run_tiled
 from restore.inference.treatments import operation_of
 from restore.inference.trial import examine
 from restore.models.base import Restorer
-from restore.models.judge import FINDINGS, Judge, Treatment, is_out_of_focus
+from restore.models.findings import is_out_of_focus
+from restore.models.judge import Judge, Treatment
 from restore.models.shake import ShakeNet
 from restore.optics.kernels import aligned, reduce, rewindow
 from restore.training.pixel import squared_error
@@ -45,7 +47,8 @@ class JudgeObjective(Objective):
 
     def __init__(self, network: Restorer) -> None:
         super().__init__(network)
-        self.register_buffer("memory", torch.zeros(_MEMORY, FINDINGS + len(self.network.treatments) + 1))
+        self.columns = [self.network.findings, len(self.network.treatments), 1]
+        self.register_buffer("memory", torch.zeros(_MEMORY, sum(self.columns)))
         self.register_buffer("remembered", torch.tensor(0))
 
     def updates(self) -> Sequence[Update]:
@@ -65,7 +68,7 @@ class JudgeObjective(Objective):
         pyramid, results = Pyramid(planes), dict[Treatment, Tensor]()
         with torch.autocast(degraded.device.type, enabled=False):  # restoring picks its own precision
             blur = find_blur(cast(ShakeNet, load_model("shake").network), pyramid)
-            found = examine(pyramid, blur, count=2)
+            found = examine(pyramid, blur, count=2)[:, : self.network.findings]
             blur = _without_shift(blur, truths) if len(truths) else blur
             for steps in self.network.treatments:
                 # Where denoise does next to nothing, a chain ends as its last step would alone.
@@ -97,7 +100,7 @@ class JudgeObjective(Objective):
         return self._loss(self.memory[torch.randint(min(int(self.remembered), _MEMORY), (_REHEARSED,))])
 
     def _loss(self, rows: Tensor) -> Tensor:
-        found, after, before = rows.split([FINDINGS, len(self.network.treatments), 1], 1)
+        found, after, before = rows.split(self.columns, 1)
         predicted = self.network(found + 0.02 * torch.randn_like(found))
         gains = F.leaky_relu(before - after, _HARM).clamp(min=_WORST)
         choices = F.pad(2 * predicted[:, :-1], (0, 1)).softmax(1)[:, :-1]  # the rest is to leave it alone

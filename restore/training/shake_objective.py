@@ -8,6 +8,7 @@ from torch import Tensor
 from restore.models.shake import ShakeNet
 from restore.optics.colour import luma
 from restore.optics.kernels import aligned, centroid, normalise, reduce
+from restore.optics.noise import noise_level
 from restore.optics.refinement import refine
 from restore.training.optimizers import muon_and_adam
 from restore.training.pixel import local_log_mse, log_mse
@@ -47,7 +48,10 @@ class ShakeObjective(Objective):
         kernels = aligned(refine(luma(batch["degraded"]), batch["estimates"]), batch["kernels"])
         # A whole photo gives a better estimate than a crop does, so some kernels are moved towards the truth.
         kernels[::4] = torch.lerp(kernels[::4], batch["kernels"][::4], 0.7)
-        restored = self.network(batch["degraded"], kernels)
+        # A photo's noise is measured once, and its bright parts often have more than that.
+        noise = noise_level(batch["degraded"])
+        noise[1::3] *= 0.35
+        restored = self.network(batch["degraded"], kernels, noise)
         return (log_mse(restored, batch["clean"]) + local_log_mse(restored, batch["clean"])) / 2
 
     def predict(self, batch: Batch) -> Tensor:

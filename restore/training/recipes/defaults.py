@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from restore.models.findings import FINDINGS
 from restore.models.judge import TREATMENTS
 from restore.training import damage
 from restore.training.corpus import degraded_on_the_fly
@@ -19,7 +20,7 @@ def _estimator(*widths: int) -> dict[str, list[int]]:
 
 
 def _judge(width: int) -> dict[str, int]:
-    return {"width": width, "treatments": len(TREATMENTS)}
+    return {"width": width, "treatments": len(TREATMENTS), "findings": FINDINGS}
 
 
 RECIPES = (
@@ -36,7 +37,7 @@ RECIPES = (
     Recipe(
         "denoise",
         "unet",
-        {"small": _SMALL, "medium": {"widths": [64, 96, 128], "depths": [4, 3, 1]}, "large": _LARGE},
+        {"small": _SMALL, "medium": {"widths": [64, 96, 128], "depths": [4, 4, 2]}, "large": _LARGE},
         # Only a folder of the user's own pairs can show noise; the public pairs show blur.
         partial(degraded_on_the_fly, damage=damage.noise, least_pair_share=1),
         partial(PixelObjective, floor=1.5e-4),
