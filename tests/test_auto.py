@@ -77,6 +77,14 @@ def test_blur_of_100_px_is_found():
     assert gain > 3 and 75 <= stated_size(report) <= 130
 
 
+def test_a_long_straight_smear_is_removed_better_at_half_the_size(monkeypatch):
+    large = mosaic(("city", "guitar"), ("flowers", "dog"))
+    shot = photograph(large, line(56), seeded())
+    gain, _ = treated(shot, large, "shake")
+    monkeypatch.setattr("restore.inference.deblurring._is_long_smear", lambda blur: False)
+    assert gain > max(treated(shot, large, "shake")[0], 2)
+
+
 def test_missed_focus_is_named_and_removed():
     gain, report = treated(white_noise(blur(SHARP, disc_kernels(torch.tensor([4.0]), 11)), 0.005, seeded()))
     assert gain > 3 and "missed focus" in report.summary and stated_size(report) in (7, 8, 9)

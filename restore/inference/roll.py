@@ -18,7 +18,7 @@ from restore.optics.refinement import refine
 _SHORTEST = 6  # px; a shorter blur changes too little to matter
 _SIDE = 256
 _UNIFORM = 0.925  # the likeness to the photo's kernel above which the corners count as sharing it
-_BETTER_FIT = 0.03
+_BETTER_FIT = 0.05
 
 
 @torch.no_grad()

@@ -40,18 +40,18 @@ def noise(scenes: Scenes, count: int, crop: int, rng: Generator) -> Batch:
 
 def anything(scenes: Scenes, count: int, crop: int, rng: Generator) -> Batch:
     """Every kind of damage, and none. Only the first part, which is shaken, has kernels."""
-    eighth = max(count // 8, 1)
+    ninth = max(count // 9, 1)
     parts = [
-        shake(scenes, 3 * eighth, crop, rng),
-        motion(scenes, eighth, crop, rng),
-        noise(scenes, eighth, crop, rng),
+        shake(scenes, 3 * ninth, crop, rng),
+        motion(scenes, ninth, crop, rng),
+        noise(scenes, ninth, crop, rng),
     ]
     drowned = parts[0]["degraded"][:1]  # blur under heavy noise is rare among the shaken
     drowned.copy_(quantise(white_noise(drowned, uniform(1, 12 / 255, 45 / 255, rng), rng)))
     # Slight grain is the commonest damage, and the hardest to tell from a good photo's texture.
-    smooth = scenes.draw(eighth, crop, rng, 0.75, 3.5, shallow=4)
+    smooth = scenes.draw(2 * ninth, crop, rng, 0.75, 3.5, shallow=4)
     parts.append({"degraded": grainy(smooth, rng), "clean": smooth})
-    good = scenes.draw(max(count - 6 * eighth, 1), crop, rng, 0.35, 3.5, shallow=4)
+    good = scenes.draw(max(count - 7 * ninth, 1), crop, rng, 0.35, 3.5, shallow=4)
     good = compress(good, rng, share=0.5, worst=75)
     parts.append({"degraded": good, "clean": good})
     return {key: torch.cat([part[key] for part in parts]) for key in ("degraded", "clean")} | {

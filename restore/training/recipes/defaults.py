@@ -70,6 +70,6 @@ RECIPES = (
         partial(degraded_on_the_fly, damage=damage.anything, least_pair_share=0, most_pair_share=0.11),
         JudgeObjective,
         crop=320,
-        batch=36,
+        batch=40,
     ),
 )
