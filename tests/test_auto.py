@@ -160,6 +160,15 @@ def test_the_blur_is_measured_on_the_marked_subject():
         restore_pixels(halves, subject=(10, 10, 30, 30))
 
 
+def test_denoising_alone_does_not_hide_a_hopeless_blur(monkeypatch):
+    monkeypatch.setattr(Judge, "forward", lambda *_: torch.tensor([[2.0, -1, -1, -1, -1, 20]]))
+    smeared = blur(
+        mosaic(("city", "guitar"), ("flowers", "dog")), shake_kernels(torch.tensor([100.0]), 141, seeded())
+    )
+    report = restore_pixels(as_pixels(smeared)).report
+    assert report.applied == "denoise" and "also looks blurred" in report.summary
+
+
 def test_a_hopeless_photo_is_reported_and_left_alone(monkeypatch):
     monkeypatch.setattr(Judge, "forward", lambda *_: torch.tensor([[0.0, -1, -1, -1, -1, 20]]))
     report = restore_pixels(as_pixels(blur(SHARP, line(15)))).report

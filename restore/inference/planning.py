@@ -24,7 +24,7 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 _SMALLEST_SUBJECT = 64
 _CRISP = 1.5  # px of blur, under which there is none to remove
-_WORTHWHILE = 0.5  # dB of predicted gain
+_WORTHWHILE = 0.8  # dB of predicted gain
 _CHAIN_COST = 0.2  # dB that a second model must add to be worth its time
 # motion is judged on the kinds of blur that it learnt from, which flatters it, so a close call goes to shake.
 _CLOSE_CALL = 0.8
@@ -112,7 +112,12 @@ def _verdict(judge: Judge, pyramid: Pyramid, blur: Blur) -> tuple[dict[Treatment
 
 def _summary(steps: Treatment, blur: Blur) -> str:
     if steps == ("denoise",):
-        return "Found noise or compression damage, and reduced it."
+        left = (
+            " The photo also looks blurred, but no model here is likely to improve that."
+            if blur.level
+            else ""
+        )
+        return f"Found noise or compression damage, and reduced it.{left}"
     found = f"{blur.describe()}," if "shake" in steps else "motion blur that varies over the frame,"
     return (
         f"Found noise and {found} and reduced both."
