@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from photos import P3, camera_exif, difference, picture, rewrite, save
 from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
+from PIL.TiffImagePlugin import IFDRational
 
 from restore import RestoreError
 from restore.files import restore_file
@@ -350,6 +351,24 @@ def test_damaged_exif_does_not_cost_the_photo(tmp_path, position, damage, target
     source = save(tmp_path / "a.png")
     source.write_bytes(png_with_chunks(source.read_bytes(), [(b"eXIf", bytes(exif[6:]))]))
     assert sorted(read_photo(rewrite(source, f"a.{target}").path).pixels.shape) == [3, 40, 60]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("suffix", ["tif", "jpg"])
+def test_a_damaged_group_of_tags_does_not_cost_the_others(tmp_path, suffix):
+    tags = Image.Exif()
+    tags[Base.Make] = "Kameraworks"
+    tags[IFD.Exif], tags[IFD.GPSInfo] = (
+        {Base.ExposureTime: IFDRational(1, 100)},
+        {GPS.GPSMapDatum: "secret place"},
+    )
+    content = save(source := tmp_path / f"a.{suffix}", exif=tags.tobytes()).read_bytes()
+    order = "<" if b"II*\0" in content else ">"
+    offset = content.index(struct.pack(order + "HHI", Base.ExposureTime, 5, 1)) + 8
+    source.write_bytes(content[:offset] + b"\1\1\1\1" + content[offset + 4 :])  # past the end
+    exif = Image.open(rewrite(source, "b.tif").path).getexif()
+    assert exif[Base.Make] == "Kameraworks"
+    assert exif.get_ifd(IFD.GPSInfo)[GPS.GPSMapDatum] == "secret place"
 
 
 def png_claiming(path, width, height):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyvips
 from PIL import Image
 from PIL.BmpImagePlugin import BmpImageFile
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import Base
 
 from restore.errors import RestoreError
 from restore.images import formats
@@ -86,8 +86,8 @@ def open_photo(path: Path, max_pixels: int) -> tuple[Header, pyvips.Image | Imag
     with path.open("rb") as file:
         head = file.read(_HEAD)
     format = formats.identify(head)
-    tags = _tiff_tags(path, head) if format == TIFF else Image.Exif()
-    if format in (None, TIFF) and _is_raw(path, head, tags):
+    tiff_exif, is_preview = _tiff_tags(path, head) if format == TIFF else (b"", False)
+    if is_preview or (format in (None, TIFF) and _is_raw(path, head)):
         raise NotAnImage(
             f"{path.name} is a camera raw file. Export it from your raw developer as a 16-bit TIFF or a JPEG."
         )
@@ -108,7 +108,7 @@ def open_photo(path: Path, max_pixels: int) -> tuple[Header, pyvips.Image | Imag
         # A source, because libvips takes brackets in a file name for options.
         load = getattr(pyvips.Image, f"{'heif' if format in (AVIF, HEIC) else format.name}load_source")
         image = load(pyvips.Source.new_from_file(os.fsencode(path)), access="sequential", fail_on="error")
-        header = _describe(path, format, image, head, tags)
+        header = _describe(path, format, image, head, tiff_exif)
     if header.width * header.height > max_pixels:
         raise RestoreError(
             f"{path.name} has {header.width}x{header.height} pixels, over the limit of "
@@ -117,26 +117,25 @@ def open_photo(path: Path, max_pixels: int) -> tuple[Header, pyvips.Image | Imag
     return header, image
 
 
-def _tiff_tags(path: Path, head: bytes) -> Image.Exif:
-    """libvips reads no EXIF from a TIFF."""
+def _tiff_tags(path: Path, head: bytes) -> tuple[bytes, bool]:
+    """Its EXIF, which libvips does not read, and whether its first picture is only a raw file's preview."""
     tags = Image.Exif()
     tags.endian, tags.bigtiff = byte_order(head), b"+" in head[2:4]
     (offset,) = struct.unpack_from(tags.endian + ("8xQ" if tags.bigtiff else "4xI"), head)
-    with path.open("rb") as file, suppress(*BAD_EXIF):
+    with path.open("rb") as file, suppress(*BAD_EXIF):  # Pillow reads a value only when it is asked for
         tags.load_from_fp(file, offset)
-        for group in (IFD.Exif, IFD.GPSInfo):  # while the file is open
-            tags.get_ifd(group)
-    return tags
+        is_preview = Base.DNGVersion in tags or (Base.SubIFDs in tags and tags.get(Base.NewSubfileType) == 1)
+        return portable_exif(tags), is_preview
+    return b"", False
 
 
-def _is_raw(path: Path, head: bytes, tags: Image.Exif) -> bool:
-    """Most raw files are TIFFs whose first picture is a small preview, which must not pass for the photo."""
-    if formats.RAW_SUFFIX.fullmatch(path.suffix) or re.match(rb"(?s)II\*\0....CR|....ftypcrx|FUJIFILM", head):
-        return True
-    return Base.DNGVersion in tags or (Base.SubIFDs in tags and tags.get(Base.NewSubfileType) == 1)
+def _is_raw(path: Path, head: bytes) -> bool:
+    return bool(
+        formats.RAW_SUFFIX.fullmatch(path.suffix) or re.match(rb"(?s)II\*\0....CR|....ftypcrx|FUJIFILM", head)
+    )
 
 
-def _describe(path: Path, format: Format, image: pyvips.Image, head: bytes, tags: Image.Exif) -> Header:
+def _describe(path: Path, format: Format, image: pyvips.Image, head: bytes, tiff_exif: bytes) -> Header:
     fields = {name: image.get(name) for name in _FIELDS if image.get_typeof(name)}
     space = _NOT_RGB.get(image.interpretation)
     colours = 4 if space == "CMYK" else 3 if image.bands > 2 else 1
@@ -149,7 +148,7 @@ def _describe(path: Path, format: Format, image: pyvips.Image, head: bytes, tags
     chunks = dict(all_chunks)
     icc, colour_chunks = (b"", ()) if space else _colour(fields, format, head, chunks)
     dpi = (image.xres * 25.4, image.yres * 25.4) if "resolution-unit" in fields or b"pHYs" in chunks else None
-    exif = chunks.get(b"eXIf") or fields.get("exif-data") or portable_exif(tags)
+    exif = chunks.get(b"eXIf") or fields.get("exif-data") or tiff_exif
     # libvips misses a PNG's EXIF if it follows the pixels, where ImageMagick puts it.
     orientation = exif_orientation(exif) if format == PNG else fields.get("orientation", 1)
     texts = [chunk for chunk in all_chunks if chunk[0] in PNG_TEXT]

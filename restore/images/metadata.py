@@ -14,7 +14,16 @@ from PIL.ExifTags import IFD, Base
 
 EXIF_PREFIX = b"Exif\0\0"
 # What Pillow raises on damaged tags, which must not cost the photo.
-BAD_EXIF = (SyntaxError, TypeError, ValueError, AttributeError, OverflowError, OSError, struct.error)
+BAD_EXIF = (
+    SyntaxError,
+    TypeError,
+    ValueError,
+    LookupError,
+    AttributeError,
+    OverflowError,
+    OSError,
+    struct.error,
+)
 _PHOTOSHOP, _IPTC_RESOURCE = b"Photoshop 3.0\0", b"8BIM\4\4"
 # The tags of a TIFF's first directory that describe the photo rather than the layout of its pixels.
 _DESCRIPTIVE = (
@@ -26,6 +35,7 @@ _DESCRIPTIVE = (
     Base.Artist,
     Base.Copyright,
 )
+_GROUPS = (IFD.Exif, IFD.GPSInfo)
 # What XMP says about pixels and attachments that the result no longer has.
 _STALE_XMP = (
     rb"tiff:(?:Orientation|ImageWidth|ImageLength)|exif:Pixel[XY]Dimension|x[am]p:Thumbnails"
@@ -107,17 +117,18 @@ def portable_exif(source: Image.Exif | bytes, order: str = "<", offset: int = 8)
         if isinstance(source, bytes):
             content, source = source, Image.Exif()
             source.load(content)
-        for tag in filter(source.__contains__, _DESCRIPTIVE):
-            tags[tag] = _as_stored(source[tag])
-        for group in (IFD.Exif, IFD.GPSInfo):
-            values = source.get_ifd(group).items()
-            if kept := {
-                tag: _as_stored(value) for tag, value in values if tag not in (IFD.Interop, IFD.MakerNote)
-            }:
-                tags[group] = kept
+        for tag in filter(source.__contains__, (*_DESCRIPTIVE, *_GROUPS)):
+            with suppress(*BAD_EXIF):  # a damaged one does not cost the others
+                if kept := _group(source, tag) if tag in _GROUPS else _as_stored(source[tag]):
+                    tags[tag] = kept
         if tags:
             return tags.tobytes(offset).removeprefix(EXIF_PREFIX)
     return b""
+
+
+def _group(source: Image.Exif, group: int) -> dict[int, object]:
+    values = source.get_ifd(group).items()
+    return {tag: _as_stored(value) for tag, value in values if tag not in (IFD.Interop, IFD.MakerNote)}
 
 
 def _as_stored(value: object) -> object:
