@@ -10,9 +10,9 @@ from PIL import Image
 from restore.degrade import camera, mixtures
 from restore.degrade.blur import blur, flow_blur
 from restore.degrade.jpeg import jpeg
-from restore.degrade.kernels import line_kernels, shake_kernels, shake_paths
+from restore.degrade.kernels import disc_kernels, line_kernels, shake_kernels, shake_paths, vignetted
 from restore.optics.deconvolution import convolve
-from restore.optics.kernels import centroid
+from restore.optics.kernels import centroid, likeness, spread
 from tests.pictures import as_pixels, as_tensor, photo_tensor, psnr, seeded
 
 
@@ -39,6 +39,18 @@ def test_shaken_reports_the_kernel_that_it_used():
     scenes = photo_tensor().repeat(12, 1, 1, 1)
     degraded, clean, kernels = mixtures.shaken(scenes, seeded(3))
     assert psnr(degraded[:4], convolve(scenes, kernels)[:4]) > psnr(degraded[:4], clean[:4]) + 5
+
+
+def test_scenes_that_share_a_blur_get_kernels_alike():
+    *_, kernels = mixtures.shaken(photo_tensor()[..., :128, :128].repeat(24, 1, 1, 1), seeded(3), sharing=3)
+    assert likeness(kernels[::3], kernels[2::3]).mean() > 0.9 > likeness(kernels[:-3], kernels[3:]).max()
+
+
+def test_vignetting_narrows_a_disc_one_way_and_does_not_move_it():
+    disc = disc_kernels(torch.tensor([8.0]), 21)
+    cut = vignetted(disc, torch.tensor(4.0), torch.tensor(0.7))
+    short, long = spread(cut)[0] / spread(disc)[0]
+    assert short < 0.6 and 1 <= long < 1.15 and centroid(cut).abs().max() < 1e-4
 
 
 @pytest.mark.parametrize("quality", [30, 85])

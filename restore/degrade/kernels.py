@@ -63,6 +63,13 @@ def disc_kernels(radii: Tensor, window: int, rim: Tensor | float = 0.0) -> Tenso
     return normalise((radii + 0.5 - distances).clamp(0, 1) * profile)
 
 
+def vignetted(discs: Tensor, half_widths: Tensor, angles: Tensor) -> Tensor:
+    """Away from the centre of the frame, the barrel of a lens cuts two sides off its disc."""
+    places = offsets(discs.shape[-1], discs.device)
+    across = places[:, None] * angles.cos() + places * angles.sin()
+    return normalise(discs * (half_widths + 0.5 - across.abs()).clamp(0, 1))
+
+
 def gaussian_kernels(sigmas: Tensor, window: int) -> Tensor:
     sigmas = sigmas.view(-1, 1, 1, 1).clamp(min=0.01)
     return normalise(torch.exp(-0.5 * (_distances(window, sigmas.device) / sigmas).square()))

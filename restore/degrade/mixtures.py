@@ -3,6 +3,7 @@
 Each kind of damage takes a fixed share of the batch, so no step computes what it then discards.
 """
 
+from math import ceil
 from random import Random
 
 import torch
@@ -12,11 +13,11 @@ from restore.degrade.blur import flow_blur, random_flow
 from restore.degrade.camera import add_contrast, develop, expose, quantise, sharpen, white_noise
 from restore.degrade.draws import blobs, chance, log_uniform, normal, smooth_field, uniform
 from restore.degrade.jpeg import jpeg
-from restore.degrade.kernels import disc_kernels, gaussian_kernels, shake_paths, trace
+from restore.degrade.kernels import disc_kernels, gaussian_kernels, shake_paths, trace, vignetted
 from restore.degrade.scenes import lamps
 from restore.optics.colour import luma
 from restore.optics.deconvolution import convolve
-from restore.optics.kernels import normalise
+from restore.optics.kernels import is_disc, normalise
 
 SHAKE_WINDOW = 65
 MOTION_MARGIN = 8
@@ -32,10 +33,12 @@ def _keep_grey(degraded: Tensor, clean: Tensor) -> Tensor:
     return torch.where(is_grey, degraded[:, 1:2], degraded)
 
 
-def compress(images: Tensor, rng: Generator, share: float = 0.8, worst: float = 60) -> Tensor:
+def compress(
+    images: Tensor, rng: Generator, share: float = 0.8, best: float = 98, worst: float = 60
+) -> Tensor:
     """Save a share of the images as JPEG, most of them at good quality."""
     count, choice = len(images), Random(rng.initial_seed())
-    quality = 98 - (98 - worst) * uniform(count, 0, 1, rng) ** 1.5
+    quality = best - (best - worst) * uniform(count, 0, 1, rng) ** 1.5
     saved = jpeg(
         images, quality, subsample=choice.random() < 0.75, offset=choice.choice([0, choice.randrange(16)])
     )
@@ -46,7 +49,7 @@ def _record(light: Tensor, gamma: Tensor, clean: Tensor, rng: Generator) -> Tens
     """The camera's work after the blur. Its tone curve is no damage, so `clean` takes it too, in place."""
     count = len(light)
     noise = torch.where(chance(count, 0.4, rng), _levels(count, 2, 16, rng), _levels(count, 0.4, 5, rng))
-    contrast = uniform(count, -0.4, 0.6, rng).clamp(min=0)
+    contrast = uniform(count, -0.45, 0.8, rng).clamp(min=0)
     picture = add_contrast(develop(light, noise, rng, gamma), contrast)
     clean.copy_(add_contrast(clean, contrast))
     picture = sharpen(picture, uniform(count, -1, 1, rng).clamp(min=0))
@@ -71,40 +74,46 @@ def noisy(clean: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
 
 
 def grainy(clean: Tensor, rng: Generator) -> Tensor:
-    """The slight noise that a camera leaves in a good JPEG."""
-    shot = develop(expose(clean, headroom=0), _levels(len(clean), 1.5, 8, rng), rng)
-    return _keep_grey(compress(shot, rng, worst=85), clean)
+    """The slight noise that a camera leaves in its JPEG. Saving that again, as for sharing, turns it to blotches."""
+    shot = develop(expose(clean, headroom=0), _levels(len(clean), 2, 9, rng), rng)
+    return _keep_grey(compress(compress(shot, rng, worst=85), rng, share=0.6, best=88, worst=65), clean)
 
 
 def _shake_kernels(count: int, rng: Generator) -> Tensor:
-    """(count, 2, K, K): a blur, and what it becomes elsewhere in the frame as the camera rolls."""
+    """(count, 2, K, K): a blur, and what it becomes elsewhere in the frame or at another distance."""
     kind = uniform(count, 0, 1, rng)
-    is_sharp, is_defocus, is_both = kind < 0.05, (kind > 0.05) & (kind < 0.25), kind > 0.9
+    is_sharp, is_defocus, is_both = kind < 0.05, (kind > 0.05) & (kind < 0.32), kind > 0.9
     extents = torch.where(chance(count, 0.65, rng), uniform(count, 3, 30, rng), uniform(count, 20, 58, rng))
     paths = shake_paths(extents * ~(is_sharp | is_defocus), rng)
     warp = 0.14 * torch.view_as_complex(normal(rng, 2, count, 1, 2))
     others = paths + warp[0] * paths + warp[1] * paths.conj()
-    radii = torch.where(is_defocus, log_uniform(count, 1.3, 13, rng), uniform(count, 1, 3.5, rng) * is_both)
+    radii = 1.3 + 11.7 * uniform(count, 0, 1, rng) ** 1.6
+    radii = torch.where(is_defocus, radii, uniform(count, 1, 3.5, rng) * is_both)
     softness = uniform(count, 0.2, 0.9, rng) * chance(count, 0.5, rng) * ~is_sharp
     softness = torch.where(
         is_defocus & chance(count, 0.25, rng), radii * uniform(count, 0.1, 0.5, rng), softness
     )
     rim = uniform(count, -0.9, 0.8, rng) * chance(count, 0.5, rng)
-    lens = torch.cat([disc_kernels(radii * scale, SHAKE_WINDOW, rim) for scale in (1, 1.2)], 1)
+    scales = 1, log_uniform(count, 0.62, 1.45, rng)
+    lens = torch.cat([disc_kernels(radii * scale, SHAKE_WINDOW, rim) for scale in scales], 1)
+    widths = uniform(2 * count, 0.55, 2.2, rng).view(-1, 2, 1, 1)
+    angles = uniform(2 * count, 0, torch.pi, rng).view(-1, 2, 1, 1)
+    lens = vignetted(lens, radii * widths, angles)
     spectra = torch.fft.rfft2(torch.cat([trace(paths, SHAKE_WINDOW), trace(others, SHAKE_WINDOW)], 1))
     for kernels in (lens, gaussian_kernels(softness, SHAKE_WINDOW)):
         spectra = spectra * torch.fft.rfft2(torch.fft.ifftshift(kernels, (-2, -1)))
     return normalise(torch.fft.irfft2(spectra, (SHAKE_WINDOW,) * 2).clamp(min=0))
 
 
-def shaken(scenes: Tensor, rng: Generator) -> tuple[Tensor, Tensor, Tensor]:
+def shaken(scenes: Tensor, rng: Generator, sharing: int = 1) -> tuple[Tensor, Tensor, Tensor]:
     """(degraded, clean, kernels), each side smaller than the scenes' by the window less one.
 
     A third is blurred as benchmarks do it, on pixel values with white noise; the rest goes through the camera.
+    Each run of `sharing` scenes has one blur, as the parts of one photo do.
     """
     total, margin = len(scenes), SHAKE_WINDOW // 2
     split, lit = total // 3, total - total // 6
-    kernels = _shake_kernels(total, rng)
+    kernels = _shake_kernels(ceil(total / sharing), rng).repeat_interleave(sharing, 0)[:total]
     plain = convolve(scenes[:split], kernels[:split, :1])
     sigma = torch.where(chance(split, 0.1, rng), _levels(split, 4, 30, rng), _levels(split, 0.5, 3.5, rng))
     plain = quantise(white_noise(plain, sigma, rng))
@@ -121,13 +130,15 @@ def shaken(scenes: Tensor, rng: Generator) -> tuple[Tensor, Tensor, Tensor]:
     # The blur changes gradually with a roll, and abruptly at the outline of something that drifts.
     gradual = (0.5 + 0.45 * smooth_field(count, 1, 2, here.shape[-2:], rng)).clamp(0, 1)
     mix = torch.where(chance(count, 0.7, rng), gradual, blobs(count, here.shape[-2:], rng))
-    mix = mix * chance(count, 0.6, rng)
+    # A lens brings each colour to a focus at its own distance.
+    fringes = 0.2 * normal(rng, count, 3, 1, 1) * is_disc(kernels[split:, :1]).view(-1, 1, 1, 1)
+    mix = (mix + fringes).clamp(0, 1) * chance(count, 0.6, rng)
     light = torch.lerp(here, there, mix)
     # Something that moved by itself, or stood at another distance, teaches where to distrust the kernel.
     if odd := total // 10:
         subject = convolve(expose(scenes[split : split + odd], gamma[:odd], 0), kernels[:odd, :1])
         light[:odd] = torch.lerp(light[:odd], subject, blobs(odd, light.shape[-2:], rng))
-    average = torch.lerp(kernels[split:, :1], kernels[split:, 1:], mix.mean((2, 3), keepdim=True))
+    average = torch.lerp(kernels[split:, :1], kernels[split:, 1:], mix.mean((1, 2, 3), keepdim=True))
     clean = clean[..., margin:-margin, margin:-margin]
     degraded = _keep_grey(torch.cat([plain, _record(light, gamma, clean[split:], rng)]), clean)
     return degraded, clean, torch.cat([kernels[:split, :1], average])

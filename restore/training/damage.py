@@ -19,9 +19,10 @@ def _keep(count: int, rng: Generator, **batch: Tensor) -> Batch:
     return {key: images[kept] for key, images in batch.items()}
 
 
-def shake(scenes: Scenes, count: int, crop: int, rng: Generator) -> Batch:
+def shake(scenes: Scenes, count: int, crop: int, rng: Generator, sharing: int = 1) -> Batch:
+    sharing = sharing if count >= _FEWEST else _FEWEST  # whichever are kept must share it
     degraded, clean, kernels = shaken(
-        scenes.draw(max(count, _FEWEST), crop + SHAKE_WINDOW - 1, rng, 0.1, 1.6, spare=0.5), rng
+        scenes.draw(max(count, _FEWEST), crop + SHAKE_WINDOW - 1, rng, 0.1, 1.6, spare=0.5), rng, sharing
     )
     return _keep(count, rng, degraded=degraded, clean=clean, kernels=kernels)
 

@@ -14,6 +14,9 @@ from restore.training.optimizers import muon_and_adam
 from restore.training.pixel import local_log_mse, log_mse
 from restore.training.recipe import Batch, Objective, Update
 
+# A photo's kernel is found in one part and used in all, so only the first of this many crops is estimated.
+SHARING = 3
+
 
 def _kernel_loss(estimates: Tensor, truths: Tensor) -> Tensor:
     with torch.no_grad():
@@ -35,9 +38,9 @@ class ShakeObjective(Objective):
         ]
 
     def _estimate(self, batch: Batch, progress: float) -> Tensor:
-        rounds = list(self.network.estimates(batch["degraded"]))
+        rounds = list(self.network.estimates(batch["degraded"][::SHARING]))
         batch["estimates"] = rounds[-1].detach()
-        truths, losses = batch["kernels"], []
+        truths, losses = batch["kernels"][::SHARING], []
         while level := [kernels for kernels in rounds if kernels.shape == truths.shape]:
             losses.append(_kernel_loss(torch.cat(level), truths.repeat(len(level), 1, 1, 1)))
             truths = reduce(truths)
@@ -45,7 +48,8 @@ class ShakeObjective(Objective):
         return torch.stack([losses[0], *losses]).mean()
 
     def _merge(self, batch: Batch, progress: float) -> Tensor:
-        kernels = aligned(refine(luma(batch["degraded"]), batch["estimates"]), batch["kernels"])
+        kernels = refine(luma(batch["degraded"][::SHARING]), batch["estimates"])
+        kernels = aligned(kernels.repeat_interleave(SHARING, 0)[: len(batch["kernels"])], batch["kernels"])
         # A whole photo gives a better estimate than a crop does, so some kernels are moved towards the truth.
         kernels[::4] = torch.lerp(kernels[::4], batch["kernels"][::4], 0.7)
         # A photo's noise is measured once, and its bright parts often have more than that.

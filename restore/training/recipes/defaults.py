@@ -9,7 +9,7 @@ from restore.training.corpus import degraded_on_the_fly
 from restore.training.judge_objective import JudgeObjective
 from restore.training.pixel import PixelObjective
 from restore.training.recipe import Recipe
-from restore.training.shake_objective import ShakeObjective
+from restore.training.shake_objective import SHARING, ShakeObjective
 
 _SMALL = {"widths": [32, 48, 96], "depths": [1, 2, 2]}
 _LARGE = {"widths": [96, 192, 256, 384], "depths": [4, 8, 8, 6]}
@@ -55,12 +55,12 @@ RECIPES = (
             "medium": {"widths": [64, 96, 128, 128], "depths": [3, 3, 2, 1]} | _estimator(32, 64, 96),
             "large": _LARGE | _estimator(64, 128, 192),
         },
-        partial(degraded_on_the_fly, damage=damage.shake),
+        partial(degraded_on_the_fly, damage=partial(damage.shake, sharing=SHARING)),
         ShakeObjective,
         crop=192,
-        batch=4,
+        batch=6,
         gpu_crop=256,
-        gpu_batch=32,
+        gpu_batch=48,
         replayable=True,
     ),
     Recipe(
